@@ -172,6 +172,7 @@ class Settings:
 
 OPTIONS = {option.name: option.metadata for option in fields(Settings)}
 VARIABLES = {name: f"ASCSIM_{name.upper()}" for name in OPTIONS} | {"dump": "ASCENDC_DUMP"}
+_ENCODED = tuple(map(os.fsencode, VARIABLES.values()))
 
 
 def flag_of(name: str) -> str:
@@ -219,12 +220,13 @@ def override(**options: Any) -> Iterator[None]:
 
 
 def current() -> Settings:
-    environment = tuple(map(os.environ.get, VARIABLES.values()))
+    # Each launch asks, and `os.environ.get` would be a third of a short one.
+    environment = tuple(map(os.environ._data.get, _ENCODED))  # type: ignore[attr-defined]
     return _resolve(tuple(_preferred.items()), environment, (*_configured.items(), *_overridden.get()))
 
 
 @lru_cache(maxsize=64)
-def _resolve(preferred: _Chosen, environment: tuple[str | None, ...], chosen: _Chosen) -> Settings:
+def _resolve(preferred: _Chosen, environment: tuple[bytes | None, ...], chosen: _Chosen) -> Settings:
     given = zip(VARIABLES.items(), environment, strict=True)
-    inherited = {name: parse(name, text, variable) for (name, variable), text in given if text}
+    inherited = {name: parse(name, os.fsdecode(text), variable) for (name, variable), text in given if text}
     return Settings(**dict(preferred) | inherited | dict(chosen))

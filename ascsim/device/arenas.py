@@ -8,10 +8,12 @@ from typing import Annotated
 
 from ascsim.isa.access import OUT_OF_MEMORY
 from ascsim.isa.faults import report
+from ascsim.isa.loans import Loan, write_off
 from ascsim.isa.state import MEMORIES, POISON, SCRATCH, SPARSE_INDICES, Core
 from ascsim.native.primitives import address_of, allocate, fill_bytes, store_release
 from ascsim.native.routine import inline
 from ascsim.native.structs import NativeStruct, Words
+from ascsim.soc.units import FRACTAL
 
 _FURNISHED = Core.layout["furnished"][0]
 _PAGE = 4096
@@ -37,10 +39,10 @@ def borrow(core: Core) -> None:
 def furnish(core: Core) -> None:
     """Give a core fresh memories."""
     is_new, total = not core.arena, (MEMORIES + 2) * 2 * _PAGE + SCRATCH + SPARSE_INDICES
+    for memory in range(MEMORIES):
+        total += core.size[memory]
     if is_new:
-        for memory in range(MEMORIES):
-            total += core.size[memory]
-        core.arena = allocate(total)
+        core.arena = allocate(total + total // FRACTAL * Loan.nbytes)
         if not core.arena:
             report(core, OUT_OF_MEMORY, total)
             return
@@ -51,6 +53,7 @@ def furnish(core: Core) -> None:
         core.written[memory] = 0
         address = core.base[memory] + core.size[memory]
     core.scratch, core.visited, core.thread_room = address + _PAGE & -_PAGE, 0, address_of(arena.thread_room)
+    core.loans = core.arena + total
     store_release(core.address + _FURNISHED, core.block + 1)
 
 
@@ -58,6 +61,7 @@ def furnish(core: Core) -> None:
 def give_back(core: Core) -> None:
     """The scheduler's lock must be held."""
     if core.arena:
+        write_off(core)
         arena = _Arena.at(core.arena)
         for memory in range(MEMORIES):
             arena.written[memory] = core.size[memory] if core.visited else core.written[memory]

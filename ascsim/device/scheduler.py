@@ -11,7 +11,7 @@ from enum import IntEnum
 from ascsim.device.arenas import borrow, furnish, give_back
 from ascsim.device.spinning import EPOCH, forget, sleep_if_spinning
 from ascsim.isa.ordering import TOKEN, Claim, begin_round, ration_left
-from ascsim.isa.state import CROSS_CORE_SLOTS, MEMORIES, Core, Launch, Status
+from ascsim.isa.state import CROSS_CORE_SLOTS, LOTS, MEMORIES, Core, Launch, Status
 from ascsim.isa.stopping import STOP, TOIL
 from ascsim.native.primitives import call, fetch_add, fill_bytes, load_acquire, lock, nanoseconds, unlock, yield_cpu
 from ascsim.native.routine import inline, routine
@@ -47,7 +47,10 @@ class Outlook(IntEnum):
 def prepare(launch: Launch, cube_cores: int) -> None:
     """Set the cores up. Each block has `cube_cores`, 0 or 1, and the rest of its cores are vector cores."""
     launch.stop = launch.faulted = launch.epoch = launch.cursor = launch.wants_host = launch.pacer = launch.dry = 0
-    launch.ordered = launch.token = launch.round_epoch = launch.deferrals = 0
+    launch.ordered = launch.token = launch.round_epoch = launch.deferrals = launch.lots_lent = launch.lots_written = 0
+    launch.lending = 1 if cube_cores and launch.kernel else 0  # the interpreter shows its user what each buffer holds
+    for lot in range(LOTS):
+        launch.lenders[lot] = 0
     for index in range(launch.core_count):
         core, within = Core.at(launch.cores)[index], index % launch.cores_per_block
         core.launch, core.regions, core.region_count = launch, launch.regions, launch.region_count
@@ -58,7 +61,7 @@ def prepare(launch: Launch, cube_cores: int) -> None:
             launch.observers[0] | launch.observers[1],
         )
         core.phase, core.status, core.report_count, core.effect_count, core.turns = Phase.UNSTARTED, Status.OK, 0, 0, 0
-        core.furnished = core.preview = 0
+        core.furnished, core.preview, core.lots_unwritten = 0, 0, -launch.lending
         for memory in range(MEMORIES):
             has_it = memory != Hardware.GM and (memory == Hardware.UB) == (core.kind == CoreKind.AIV)
             core.size[memory], core.misaligned[memory] = launch.memory_sizes[memory] * has_it, _MISALIGNED[memory]

@@ -6,6 +6,7 @@ instead, so that no instruction has to know about those.
 
 from ascsim.isa.effects import describe, record, tell_observers
 from ascsim.isa.faults import error, report, warning
+from ascsim.isa.loans import before_write, call_in
 from ascsim.isa.operands import GM_SHIFT, LOCAL_SHIFT, end_of, memory_of, region_of
 from ascsim.isa.state import POISON, Core, Effect, Happening, Launch, Status
 from ascsim.isa.stopping import goes_on
@@ -18,6 +19,8 @@ SCALAR = 4
 """Added to READ or WRITE for the scalar unit's accesses, which need no alignment and are never atomic."""
 HULL = 8
 """Added for a check of the range around scattered bytes, which observers are told of by further accesses."""
+AS_LENT = 16
+"""Added by an instruction that heeds loans (`ascsim.isa.loans`). For any other, they are called in."""
 GM_SLACK = 1 << 20
 """How far outside a GM tensor an access may go and only be warned about."""
 GM_LOCK = Launch.layout["gm_lock"][0]
@@ -138,6 +141,11 @@ def _unusual_gm(
     return core.stage
 
 
+@inline
+def _meets_loans(core: Core, how: int, memory: int) -> bool:
+    return core.on_loan >> memory & 1 != 0 and not how & AS_LENT
+
+
 @routine
 def _unusual_local(
     core: Core, how: int, operand: int, length: int, count: int, stride: int, count2: int, stride2: int, span: int
@@ -151,6 +159,8 @@ def _unusual_local(
         return report(core, MISALIGNED, memory, operand, span, core.misaligned[memory] + 1)
     if start + span > end_of(operand):
         report(core, _PAST_TENSOR, memory, operand, span, start + span - end_of(operand))
+    if _meets_loans(core, how, memory):
+        call_in(core, memory, start, span, how & READ)
     if visits and _clear_stage(core, span):
         describe(core.staged[0], how, operand, length, count, stride, count2, stride2)
     elif how & WRITE and not visits:
@@ -164,7 +174,9 @@ def _locate(core: Core, how: int, operand: int, length: int, count: int, stride:
     memory = memory_of(operand)
     if memory == Hardware.GM:
         window = region_of(operand)
-        core.shared_writes |= how & WRITE
+        if how & WRITE:
+            core.shared_writes = 1
+            before_write(core, window)
         if 0 <= window < core.region_count and not (how & WRITE and core.atomic | core.preview):
             region = core.regions[window]
             start = (operand >> GM_SHIFT) - region.device
@@ -173,7 +185,8 @@ def _locate(core: Core, how: int, operand: int, length: int, count: int, stride:
         return _unusual_gm(core, how, operand, length, count, stride, count2, stride2, span)
     start = operand >> LOCAL_SHIFT
     aligned = how & SCALAR or not start & core.misaligned[memory]
-    if not (start >= 0 and aligned and start + span <= min(core.size[memory], end_of(operand))):
+    fits = start >= 0 and aligned and start + span <= min(core.size[memory], end_of(operand))
+    if not fits or _meets_loans(core, how, memory):
         return _unusual_local(core, how, operand, length, count, stride, count2, stride2, span)
     if how & WRITE:
         core.written[memory] = max(core.written[memory], start + span)

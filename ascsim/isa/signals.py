@@ -7,6 +7,7 @@ from ascsim.isa.access import GM_LOCK, HULL, READ, SCALAR, WRITE, access
 from ascsim.isa.effects import note, observe
 from ascsim.isa.faults import error, report, wait_for_change
 from ascsim.isa.instruction import Operand, instruction
+from ascsim.isa.loans import before_write
 from ascsim.isa.operands import advance, local_operand, offset_of, region_of
 from ascsim.isa.state import Core, Happening, Launch, Status
 from ascsim.isa.vector.mask import restore_mask
@@ -40,6 +41,7 @@ def _words(core: Core, workspace: Operand, first: int, count: int) -> int:
         region = core.regions[index]
         start = offset_of(workspace) - region.device
         if start >= 0 and 0 <= first <= (region.writable - start) // BLOCK - count:
+            before_write(core, index)
             return region.host + start
     return report(core, _NO_ROOM, first + count - 1)
 

@@ -26,6 +26,8 @@ SCRATCH = 1 << 20
 """Bytes of host memory at `Core.scratch`, which an instruction may use while it runs."""
 SPARSE_INDICES = 1 << 14
 """Bytes that follow the scratch area, and hold the indices that go with a sparse matrix in L0B, or MX's scales."""
+LOTS = 64
+"""For `ascsim.isa.loans`, the tensors in every 64th window of GM are one *lot*, so that a word has a bit for each."""
 UNIT_FLAGS = 256
 """One for each fractal of the largest L0C."""
 
@@ -278,6 +280,13 @@ class Launch(NativeStruct):
     ask_host: int
     """A function of no arguments that may set `stop`. Only the launching thread calls it."""
     asked_host_at: int
+    lending: int
+    """Set while copies into L1 may be put off (`ascsim.isa.loans`)."""
+    loan_lock: int
+    lots_lent: int
+    lots_written: int
+    lenders: Annotated[Words, LOTS]
+    """For each lot, one more than a window that may be lent."""
 
 
 class Core(NativeStruct):
@@ -314,7 +323,13 @@ class Core(NativeStruct):
     furnished: int
     """1 more than the last block for which the memories have been made ready."""
     visited: int
-    """Set when another core of its block writes into its L1 or UB, which `written` does not count."""
+    """Set when another core of its block writes into its L1 or UB, or a loan is called in: `written` counts neither."""
+    loans: int
+    on_loan: int
+    """A bit for each memory that may have fractals on loan."""
+    loan_lock: int
+    lots_unwritten: int
+    """The lots that it has not yet told the launch of a write to."""
     scratch: int
     thread_room: int
     """The address of three words of its arena: a group of threads, the allocation that holds it, and its bytes."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from ascsim.cpp.debugger.points import Frame
 from ascsim.cpp.types import Type
+from ascsim.isa.loans import call_in_all
 from ascsim.isa.state import Core, Region
 from ascsim.soc.dtypes import DataType, uint8
 from ascsim.soc.units import MEMORY_AT, Hardware, TPosition
@@ -39,6 +40,7 @@ class Evaluator:
     def __init__(self, core: Core, frame: Frame, own: Mapping[range, int]) -> None:
         """`own` has the host's address for each range of the kernel's own."""
         self.core, self.frame = core, frame
+        call_in_all(core.address)
         regions = Region.at(cast(int, core.regions))
         spans = {range((one := regions[i]).device, one.device + one.size): one.host for i in range(core.region_count)}
         self._spans = {memory: {range(core.size[memory]): core.base[memory]} for memory in MEMORY_AT.values()}

@@ -1,14 +1,15 @@
 """Copies between rows (ND) and columns of blocks (NZ)."""
 
-from ascsim.isa.access import READ, WRITE, access
+from ascsim.isa.access import AS_LENT, READ, WRITE, access
 from ascsim.isa.copy.padded import copy_to_blocks, in_blocks
 from ascsim.isa.faults import report, warning
 from ascsim.isa.instruction import U12, U16, Operand, instruction
-from ascsim.isa.operands import advance
+from ascsim.isa.loans import lend, may_lend
+from ascsim.isa.operands import advance, memory_of, offset_of
 from ascsim.isa.state import Core, Status
 from ascsim.native.primitives import copy_bytes, fill_bytes, prefetch
-from ascsim.native.routine import inline
-from ascsim.soc.units import BLOCK, FRACTAL_ROWS, MTE2, MTE3
+from ascsim.native.routine import inline, routine
+from ascsim.soc.units import BLOCK, FRACTAL, FRACTAL_ROWS, MTE2, MTE3, Hardware
 
 _ROWS_AT_ONCE = 4
 """Columns lie a power of two apart and evict each other from the host's cache, so fill whole lines of each."""
@@ -24,7 +25,7 @@ _NARROW_COLUMN = warning(
 )
 
 
-@inline
+@routine
 def scatter(dst: int, src: int, rows: int, length: int, src_pitch: int, column_pitch: int, row_pitch: int) -> None:
     whole, tail = length // BLOCK, length % BLOCK
     grouped = rows - rows % _ROWS_AT_ONCE
@@ -43,6 +44,13 @@ def scatter(dst: int, src: int, rows: int, length: int, src_pitch: int, column_p
         target = dst + row * row_pitch + whole * column_pitch
         fill_bytes(target, 0, BLOCK)
         copy_bytes(target, src + row * src_pitch + whole * BLOCK, tail)
+
+
+@inline
+def _makes_fractals(dst: Operand, rows: int, length: int, column_pitch: int, row_pitch: int) -> bool:
+    """Whether a copy fills some whole fractals of L1, each of them once."""
+    is_in_step = row_pitch == BLOCK and not (offset_of(dst) | column_pitch) % FRACTAL and column_pitch >= rows * BLOCK
+    return memory_of(dst) == Hardware.L1 and is_in_step and rows >= FRACTAL_ROWS and length >= BLOCK
 
 
 @instruction(MTE2)
@@ -65,12 +73,27 @@ def nd_to_nz(
     column_pitch, row_pitch = dst_nz_c0_stride * BLOCK, dst_nz_n_stride * BLOCK
     for matrix in range(nd_num if n_value and d_value else 0):
         into = advance(dst, matrix * dst_nz_matrix_stride * size)
-        source = access(core, READ, advance(src, matrix * src_nd_matrix_stride * size), length, n_value, src_pitch)
-        target = access(core, WRITE, into, BLOCK, n_value, row_pitch, (length + BLOCK - 1) // BLOCK, column_pitch)
+        out_of = advance(src, matrix * src_nd_matrix_stride * size)
+        source = access(core, READ, out_of, length, n_value, src_pitch)
+        lends = size == 2 and _makes_fractals(into, n_value, length, column_pitch, row_pitch)
+        lends = lends and may_lend(core, out_of, source)
+        columns, written = (length + BLOCK - 1) // BLOCK, core.written[Hardware.L1]
+        target = access(core, WRITE | AS_LENT * lends, into, BLOCK, n_value, row_pitch, columns, column_pitch)
         if core.status != Status.OK:
             return
-        if source and target:
-            scatter(target, source, n_value, length, src_pitch, column_pitch, row_pitch)
+        if not (source and target):
+            continue
+        top = 0
+        if lends and lend(core, target, source, n_value, length, src_pitch, column_pitch):
+            top, left = n_value & -FRACTAL_ROWS, length & -BLOCK
+            if left < length:
+                last = target + left // BLOCK * column_pitch
+                scatter(last, source + left, top, length - left, src_pitch, column_pitch, row_pitch)
+            elif top == n_value and not core.observed:
+                core.written[Hardware.L1] = written
+        scatter(
+            target + top * BLOCK, source + top * src_pitch, n_value - top, length, src_pitch, column_pitch, row_pitch
+        )
 
 
 @instruction(MTE2)

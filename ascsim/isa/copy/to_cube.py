@@ -12,7 +12,8 @@ from ascsim.isa.copy.padded import fields, in_blocks
 from ascsim.isa.effects import record
 from ascsim.isa.faults import error, report, wait_for_change
 from ascsim.isa.instruction import U12, U16, U32, Instruction, Operand, instruction
-from ascsim.isa.operands import advance
+from ascsim.isa.loans import call_in
+from ascsim.isa.operands import advance, offset_of
 from ascsim.isa.state import POISON, Core, Happening, Launch, Status
 from ascsim.native.primitives import allocate, copy_bytes, fill_bytes, load_acquire, lock, release, unlock
 from ascsim.native.routine import inline, routine
@@ -54,6 +55,8 @@ def _open(core: Core, dst: Operand, length: int, count: int, stride: int, count2
     if not cube.arena or cube.block != core.block:  # it has finished, so nothing will read these bytes
         return unseen
     cube.visited = 1
+    if cube.on_loan:
+        call_in(cube, Hardware.L1, offset_of(dst), length + (count - 1) * stride + (count2 - 1) * stride2, 0)
     return cube.base[Hardware.L1] + unseen - core.scratch
 
 

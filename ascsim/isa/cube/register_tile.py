@@ -18,6 +18,8 @@ from ascsim.soc.cube import LANE, PANEL
 from ascsim.soc.dtypes import DataType
 from ascsim.soc.units import BLOCK, FRACTAL, FRACTAL_ROWS
 
+_STEPS_AT_ONCE = 4
+
 
 def tallest_tile() -> int:
     """As many rows as leave the host a few registers for the operands."""
@@ -78,6 +80,38 @@ class Arithmetic:
         products = builder.mul(*(builder.sext(operand, simd.like(operand, simd.I32)) for operand in pairs))
         even, odd = (simd.shuffle(builder, products, products, range(first, 2 * lanes, 2)) for first in (0, 1))
         return builder.add(total, builder.add(even, odd))
+
+    def strip(self, rows: int) -> Primitive:
+        """`(c, c_pitch, a, b, b_pitch, panels)`: add 16 steps to a few rows of C, from 16-bit rows of B as they are.
+
+        With so few rows the time goes on reading B, so that is done from end to end of its rows, and ahead of need.
+        """
+
+        @primitive()
+        def strip(builder: Any, c: Any, c_pitch: Any, a: Any, b: Any, b_pitch: Any, panels: Any) -> None:
+            kind, bits = simd.vector(simd.F32, FRACTAL_ROWS), simd.vector(simd.I16, FRACTAL_ROWS)
+            ahead = builder.add(builder.mul(b_pitch, WORD(self.depth)), WORD(BLOCK - 1))
+            with simd.loop(builder, WORD(0), WORD(self.depth), _STEPS_AT_ONCE) as k:
+                a_here, steps = builder.add(a, builder.mul(k, WORD(LANE))), range(_STEPS_AT_ONCE)
+                b_rows = [builder.add(b, builder.mul(builder.add(k, WORD(step)), b_pitch)) for step in steps]
+                scalars = [
+                    [simd.load(builder, simd.F32, a_here, (row * self.depth + step) * LANE) for row in range(rows)]
+                    for step in steps
+                ]
+                with simd.loop(builder, WORD(0), panels) as panel:
+                    c_here = builder.add(c, builder.mul(panel, c_pitch))
+                    totals = [simd.load(builder, kind, c_here, row * PANEL) for row in range(rows)]
+                    for b_row, column in zip(b_rows, scalars, strict=True):
+                        b_here = builder.add(b_row, builder.mul(panel, WORD(BLOCK)))
+                        prefetch.emit(builder, builder.add(b_here, ahead))
+                        wide = self._widen(builder, simd.load(builder, bits, b_here))
+                        for row, scalar in enumerate(column):
+                            spread = simd.splat(builder, scalar, FRACTAL_ROWS)
+                            totals[row] = self._multiply_add(builder, spread, wide, totals[row])
+                    for row, total in enumerate(totals):
+                        simd.store(builder, total, c_here, row * PANEL)
+
+        return strip
 
     def tile(self, rows: int, unroll: int = 1) -> Primitive:
         """`(c, a, a_pitch, b, steps, keep)`: A's blocks along k lie `a_pitch` apart; without `keep`, C starts at 0."""

@@ -116,7 +116,7 @@ def scaling(multiply: Routine, left: DataType, right: DataType) -> Callable[...,
         of_a = _scales_of(core, Hardware.L0A, a, m, k if band_pitch else k // FRACTAL_ROWS)
         of_b = _scales_of(core, Hardware.L0B, b, n, k) if of_a else 0
         wide_a, wide_b = core.scratch + UNPACKED_A, core.scratch + UNPACKED_B
-        part = _ROOM // max(m, columns) & -FRACTAL_ROWS
+        part = _ROOM // max(m + FRACTAL_ROWS - 1 & -FRACTAL_ROWS, columns) & -FRACTAL_ROWS
         for first in range(0, k if of_b else 0, part):
             stop = min(first + part, k)
             scale_a(wide_a, a, m, band_pitch, block_pitch, of_a, k, first, stop)

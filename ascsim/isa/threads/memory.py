@@ -6,6 +6,7 @@ observers every window stays empty.
 
 from ascsim.isa.access import GM_SLACK, READ, UPDATE, WRITE
 from ascsim.isa.faults import error, report, warning
+from ascsim.isa.loans import before_write
 from ascsim.isa.operands import (
     CONSTANTS,
     GIVEN,
@@ -143,6 +144,8 @@ def reach(core: Core, group: Group, number: int, address: int, size: int, source
         if access.kind & WRITE and region.writable < 0:
             return report(core, _READ_ONLY, region_of(operand), operand, size)
         core.shared_writes |= access.kind == WRITE
+        if access.kind & WRITE:
+            before_write(core, region_of(operand))
         if not 0 <= start <= end - size:
             return _stray(core, group, access, operand, size, source)
     low_bits = (1 << access.alignment) - 1

@@ -164,7 +164,7 @@ def _fractals(dst: LocalT, src: TensorT, params: LoadData2DParams) -> None:
         forbid(transposed, "{op} transposes only 16-bit elements", hint=f"use {instead}")
         transposed = False
     run = p.start_index, p.repeat_times, p.src_stride, p.dst_gap, p.addr_mode
-    issue(load.load_fractals, dst, src, *run, 0, 0, 1, FRACTAL, _mover(width, transposed), pipe=pipe)
+    issue(load.load_fractals, dst, src, *run, 0, 0, 1, FRACTAL, flag(transposed), _mover(width, transposed), pipe=pipe)
 
 
 @load_data.form
@@ -233,7 +233,7 @@ def load_data_with_transpose(
         unused("because the device always steps forward", addr_mode=p.addr_mode)
         run = p.start_index, p.repeat_times, p.src_stride, p.dst_gap, 0
         gaps = (p.dst_frac_gap, src_frac_gap) if fractals > 1 else (0, 0)
-        issue(load.load_fractals, dst, src, *run, *gaps, fractals, unit, address(transposer(width)))
+        issue(load.load_fractals, dst, src, *run, *gaps, fractals, unit, 1, address(transposer(width)))
 
 
 @call
