@@ -9,6 +9,7 @@ from ascsim.check.state import Shared, SiteFacts, Tensor, Watch, release_all
 from ascsim.check.visits import admit_visits
 from ascsim.device.run import Attachment, Run
 from ascsim.isa.sites import Site
+from ascsim.native.routine import load
 
 _ORDERED_VECTOR_ARCH = 3510
 
@@ -18,7 +19,8 @@ class Checker(Attachment):
         super().__init__(run)
         program, cores = run.program, run.cores
         target = program.target
-        self.observer, _ = observer.observe.address, release_all.address
+        load(observer.observe, release_all)
+        self.observer = observer.observe.address
         self._tensors = (Tensor * len(run.memory.tensors))()
         self._shared = Shared(
             tensors=ctypes.addressof(self._tensors),

@@ -11,9 +11,10 @@ from ascsim.compiler.arithmetic import SIGNED
 from ascsim.compiler.backend import Kernel
 from ascsim.compiler.lower import SYMBOL, Lowered, lower
 from ascsim.compiler.tracer import Tracer
+from ascsim.device import scheduler
 from ascsim.device.program import Program
 from ascsim.findings import Finding
-from ascsim.native import machine
+from ascsim.native import machine, routine
 
 _LARGE = 6000
 """Lines of IR above which careful code generation takes longer than it could ever save."""
@@ -38,6 +39,7 @@ class NativeProgram(Program):
     def load(self, lowered: Lowered) -> None:
         self.sites, self.frame_words, self.text = lowered.sites, lowered.frame_words, lowered.text
         self._constants = {t: ctypes.create_string_buffer(t) for t in lowered.table if isinstance(t, bytes)}
+        routine.load(*scheduler.ROUTINES, *(t for t in lowered.table if isinstance(t, routine.Routine)))
         addresses = [ctypes.addressof(self._constants[t]) if isinstance(t, bytes) else t.address for t in lowered.table]
         self._table = (ctypes.c_int64 * len(addresses))(*addresses)
         self.table = ctypes.addressof(self._table)

@@ -13,6 +13,7 @@ from ascsim.device.scheduler import Outlook
 from ascsim.device.tensors import GlobalMemory
 from ascsim.errors import DeviceFault
 from ascsim.isa.state import MAX_OBSERVERS, MEMORIES, Core, Launch, Status
+from ascsim.native.routine import load
 from ascsim.settings import Settings
 from ascsim.soc.chips import Chip
 from ascsim.soc.units import CoreKind, Hardware
@@ -134,7 +135,7 @@ def launch(
         device = idle.pop()
     except IndexError:
         device = _Device(settings.chip)
-        scheduler.work.address, scheduler.prepare.address, scheduler.wind_up.address  # noqa: B018  (not a launch's time)
+        load(*scheduler.ROUTINES)  # not in a launch's time
     started = time.perf_counter()
     words, regions = (ctypes.c_int64 * len(arguments))(*arguments), memory.regions()
     state = device.launch

@@ -243,3 +243,6 @@ def wind_up(launch: Launch) -> int:
         give_back(core)
         noteworthy |= core.report_count | (core.phase != Phase.DONE)
     return noteworthy
+
+
+ROUTINES = prepare, work, wind_up

@@ -7,6 +7,7 @@ import time
 
 from ascsim.device import scheduler
 from ascsim.device.scheduler import Outlook
+from ascsim.native.forking import OWN_THREAD
 
 NAP = 0.0002
 """Seconds that a thread sleeps when no core can run."""
@@ -44,7 +45,8 @@ class Crew:
         with _lock:
             while _helpers < size:
                 _helpers += 1
-                threading.Thread(target=_serve, args=(_invitations,), name=f"ascsim-{_helpers}", daemon=True).start()
+                name = f"{OWN_THREAD}{_helpers}"
+                threading.Thread(target=_serve, args=(_invitations,), name=name, daemon=True).start()
         for _ in range(size):
             _invitations.put(self)
 

@@ -35,6 +35,10 @@ def _seal(key: str, code: bytes) -> bytes:
     return _HEADER + hashlib.sha256(key.encode() + code).digest()
 
 
+def has(key: str) -> bool:
+    return os.path.exists(folder() / (key + _SUFFIX))
+
+
 def load(key: str, place: Path | None = None) -> bytes | None:
     file = (place or folder()) / (key + _SUFFIX)
     try:

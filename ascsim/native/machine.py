@@ -95,6 +95,10 @@ def key_for(text: str) -> str:
     return hashlib.sha256(f"{host}{text}".encode()).hexdigest()[:40]
 
 
+def is_at_hand(symbol: str) -> bool:
+    return symbol in _loaded or disk.has(symbol)
+
+
 def obtain(symbol: str, build: Callable[[], bytes]) -> int:
     """The address of `symbol`, whose name must determine its code. `build` is the last resort."""
     with _lock:

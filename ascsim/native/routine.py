@@ -11,14 +11,15 @@ import ctypes
 import inspect
 import types
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from llvmlite import ir
 
-from ascsim.native import machine
+from ascsim.native import cache as disk
+from ascsim.native import forking, machine
 from ascsim.native.emitting import BODY, WORD, Emitter, Primitive, call_named
 from ascsim.native.fingerprint import Fingerprint
 from ascsim.native.portable import Portable, translator
@@ -54,6 +55,7 @@ class Routine(Emitter):
         self.parameters = list(inspect.signature(function).parameters.values())[isinstance(body, Primitive) :]
         self.arity = len(self.parameters)
         self.__doc__ = function.__doc__
+        self._address = 0
 
     @cached_property
     def _fingerprint(self) -> Fingerprint:
@@ -74,10 +76,8 @@ class Routine(Emitter):
 
     @cached_property
     def address(self) -> int:
-        for linked in self._fingerprint.links:
-            linked.address  # noqa: B018  (loads it, so that its symbol resolves)
-        loaded.append(self)
-        return machine.obtain(self.symbol, self._build_in_view if self.portable else self._build)
+        load(self)
+        return self._address
 
     @cached_property
     def _pointer(self) -> Any:
@@ -91,9 +91,11 @@ class Routine(Emitter):
         """Call from LLVM IR."""
         return call_named(builder, self.symbol, WORD, *arguments)
 
+    def _store(self) -> bool:
+        return not disk.store(self.symbol, self._build_in_view())
+
     def _build_in_view(self) -> bytes:
-        machine.say_once("compiling instructions for this machine; later runs will reuse them")
-        with machine.progress(f"{len(loaded)}: {self.name}"):
+        with machine.progress(f"compiling {self.name}"):
             return self._build()
 
     def _build(self) -> bytes:
@@ -116,6 +118,26 @@ class Routine(Emitter):
             module.link_in(body)
         machine.optimise(module, self.symbol)
         return machine.emit(module, effort=3)
+
+
+def _unloaded(routines: Iterable[Routine], found: dict[Routine, None]) -> dict[Routine, None]:
+    """Each comes after those that it calls, so that their symbols resolve."""
+    for one in routines:
+        if not one._address and one not in found:
+            _unloaded(one._fingerprint.links, found)[one] = None
+    return found
+
+
+def load(*routines: Routine) -> None:
+    """Load these and all that they call. The more that are named at once, the more are compiled side by side."""
+    needed = _unloaded(routines, {})
+    missing = {one.symbol: one for one in needed if not machine.is_at_hand(one.symbol)}
+    if any(one.portable for one in missing.values()):
+        machine.say_once("compiling instructions for this machine; later runs will reuse them")
+    forking.attempt([one._store for one in reversed(missing.values())])
+    for one in needed:
+        one._address = machine.obtain(one.symbol, one._build_in_view)
+        loaded.append(one)
 
 
 def routine(body: Any) -> Routine:

@@ -10,6 +10,7 @@ from ascsim.isa.flags import pipe_barrier
 from ascsim.isa.scalar import get_value, set_value
 from ascsim.isa.sites import Site
 from ascsim.isa.state import Core
+from ascsim.native.routine import load
 from ascsim.soc import timing
 from ascsim.soc.chips import Chip
 from ascsim.soc.timing import ASSUMED_MHZ, L2_LINE
@@ -35,8 +36,8 @@ class Costing:
         # An interpreted program has no sites yet.
         self.keeps_ranges = not sites or any(site.instruction in (get_value, set_value, pipe_barrier) for site in sites)
         self.rules = (Rule * len(sites))(*(rule_for(site, chip, self.rates) for site in sites))
+        load(observe, order.pace, order.open_model, order.close_model)  # now, and not in a launch's time
         self.observer, self.pacer = observe.address, order.pace.address
-        order.open_model.address, order.close_model.address  # noqa: B018  (compiled now, not in a launch's time)
 
 
 def _larger(array: Any, length: int) -> Any:

@@ -13,6 +13,7 @@ from ascsim.cpp.host.server import REBUILD, Server
 from ascsim.cpp.image import prefer_options_of
 from ascsim.device.gathering import reporting
 from ascsim.errors import AscsimError, UsageError
+from ascsim.native.forking import OWN_THREAD
 
 SOCKET, MEMORY = 3, 4
 """The descriptors that the library hands over."""
@@ -47,6 +48,6 @@ def serve(identity: str, program: int, head: bytes) -> None:
     server.launches.on_first_image = prefer_options_of
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, on_interrupt)
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, name=f"{OWN_THREAD}watch", daemon=True).start()
     with reporting(settings.current().report), broken_off_unless(is_alive, server):
         server.serve()
