@@ -13,6 +13,7 @@ from ascsim.cpp import diagnostics, dialect, sdk, store, toolchain
 from ascsim.cpp.image import FORMAT, Image
 from ascsim.cpp.toolchain import Argument, ToolFailure
 from ascsim.errors import CompileError, UsageError
+from ascsim.native.notices import progress
 from ascsim.soc import threads
 from ascsim.soc.units import CoreKind
 
@@ -224,7 +225,7 @@ def program(sources: Sequence[Path], options: Options) -> Path:
     from ascsim.cpp.host import library
 
     options = replace(options, shares_code=options.shares_code or len(sources) > 1)
-    with ThreadPoolExecutor() as pool:
+    with progress(f"building {sources[0].name}"), ThreadPoolExecutor() as pool:
         sdk.headers()
         runtime = pool.submit(library.path)
         objects = [compile_file(source, options) / OBJECT for source in sources]

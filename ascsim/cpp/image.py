@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ascsim import settings
 from ascsim.cpp import sdk
 from ascsim.errors import CompileError, UsageError
+from ascsim.native.notices import say_once
 from ascsim.soc.chips import ALIASES, find_chip
 from ascsim.soc.units import CoreKind, KernelType
 
@@ -157,7 +158,6 @@ class Image:
         from ascsim.device import sessions
         from ascsim.device.launch import launch
         from ascsim.device.tensors import zeros
-        from ascsim.native.machine import say_once
 
         chosen = settings.current()
         try:

@@ -16,6 +16,7 @@ from functools import cache
 from pathlib import Path
 
 from ascsim.native import cache as disk
+from ascsim.native.notices import say_once
 
 _MANIFEST = "manifest.json"
 _VERSION = 1
@@ -35,8 +36,6 @@ def _root(wanted: Path) -> Path:
         wanted.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=wanted).close()
     except OSError as error:
-        from ascsim.native.machine import say_once  # it loads LLVM, which compiling a file does not need
-
         say_once(f"compiled code cannot be kept in {disk.folder()} ({error.strerror}); set ASCSIM_CACHE_DIR")
         wanted = Path(tempfile.mkdtemp(prefix="ascsim-"))
         atexit.register(shutil.rmtree, wanted, ignore_errors=True)

@@ -1,11 +1,10 @@
 """Turn LLVM modules into machine code for this host, and load it into the process."""
 
-import contextlib
 import hashlib
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -13,6 +12,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from ascsim.native import cache as disk
+from ascsim.native.notices import say_once
 
 _lock = threading.RLock()
 _loaded: dict[str, int] = {}
@@ -113,21 +113,3 @@ def obtain(symbol: str, build: Callable[[], bytes]) -> int:
             _loaded[symbol] = _engine().get_function_address(symbol)
             llvm.add_symbol(symbol, _loaded[symbol])
         return _loaded[symbol]
-
-
-@contextlib.contextmanager
-def progress(step: str) -> Iterator[None]:
-    """Show a line on a terminal, for as long as the step takes."""
-    if not sys.stderr.isatty():
-        yield
-        return
-    print(f"  {step}", end="\r", file=sys.stderr, flush=True)
-    try:
-        yield
-    finally:
-        print("\x1b[K", end="", file=sys.stderr, flush=True)
-
-
-@cache
-def say_once(message: str) -> None:
-    print(f"ascsim: {message}", file=sys.stderr, flush=True)

@@ -22,6 +22,7 @@ from ascsim.native import cache as disk
 from ascsim.native import forking, machine
 from ascsim.native.emitting import BODY, WORD, Emitter, Primitive, call_named
 from ascsim.native.fingerprint import Fingerprint
+from ascsim.native.notices import progress, say_once
 from ascsim.native.portable import Portable, translator
 from ascsim.native.structs import NativeStruct
 
@@ -95,7 +96,7 @@ class Routine(Emitter):
         return not disk.store(self.symbol, self._build_in_view())
 
     def _build_in_view(self) -> bytes:
-        with machine.progress(f"compiling {self.name}"):
+        with progress(f"compiling {self.name}"):
             return self._build()
 
     def _build(self) -> bytes:
@@ -133,7 +134,7 @@ def load(*routines: Routine) -> None:
     needed = _unloaded(routines, {})
     missing = {one.symbol: one for one in needed if not machine.is_at_hand(one.symbol)}
     if any(one.portable for one in missing.values()):
-        machine.say_once("compiling instructions for this machine; later runs will reuse them")
+        say_once("compiling instructions for this machine; later runs will reuse them")
     forking.attempt([one._store for one in reversed(missing.values())])
     for one in needed:
         one._address = machine.obtain(one.symbol, one._build_in_view)

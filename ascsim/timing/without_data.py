@@ -6,7 +6,6 @@ given, which is exact unless the launch also writes there.
 
 import ctypes
 import mmap
-import sys
 import zlib
 from abc import ABC, abstractmethod
 
@@ -19,6 +18,7 @@ from ascsim.isa.operands import memory_of, offset_of, region_of
 from ascsim.isa.state import Core, Effect, Happening, Region
 from ascsim.isa.stopping import STOP
 from ascsim.isa.vector.selection import select
+from ascsim.native.notices import say_once
 from ascsim.native.primitives import i64, lock, store_release, u8, unlock
 from ascsim.native.routine import inline, routine
 from ascsim.soc.units import MTE1, MTE2, Hardware, M, V
@@ -31,7 +31,6 @@ _LOADED, _WRITTEN = range(2)
 """Each tensor has a span of device addresses for each of these: a start, and an end that is 0 while it is empty."""
 _LOCK = Dry.layout["lock"][0]
 _SEL_MASK, _BITS_ADVANCE = map(select.argument_names.index, ("sel_mask", "bits_advance"))
-_said: set[str] = set()
 
 
 @inline
@@ -68,12 +67,6 @@ def _watch(core: Core) -> None:
         store_release(core.launch.address + STOP, 1)
 
 
-def _say_once(message: str) -> None:
-    if message not in _said:
-        _said.add(message)
-        print(f"ascsim: {message}", file=sys.stderr)
-
-
 def _blame(program: Program, number: int) -> str:
     site, what = program.sites[number], "needs the data"
     if site.traits.debug_call:
@@ -96,7 +89,7 @@ class TimingOnly(Attachment, ABC):
 
     def _withhold(self, tensor: HostTensor, kernel: str) -> bool:
         cause = f"it may depend on `{tensor.name}`, which {kernel} left uncomputed; use --profile for this program"
-        _say_once(f"--timing-only gives no time for {self.run.program.name}: {cause}")
+        say_once(f"--timing-only gives no time for {self.run.program.name}: {cause}")
         return False
 
 
@@ -108,7 +101,7 @@ class _InFull(TimingOnly):
         self._before = [(tensor, _checksum(tensor)) for tensor in tensors if tensor.writable and self._gaps]
 
     def conclude(self) -> bool:
-        _say_once(f"{self.run.program.name} runs in full despite --timing-only: {self.run.needs_data}")
+        say_once(f"{self.run.program.name} runs in full despite --timing-only: {self.run.needs_data}")
         for tensor, checksum in self._before:
             if _checksum(tensor) != checksum:
                 left_out.add(self.run.program.name, tensor, left_out.span_of(tensor))

@@ -8,6 +8,7 @@ from timing_support import pipelined_add, ub
 import ascsim
 import ascsim.cpp
 from ascsim import asc
+from ascsim.native.notices import say_once
 from ascsim.samples import library
 
 SOURCE = """
@@ -82,7 +83,7 @@ def uses_a_word(x, y, use: asc.ConstExpr[str]):
 
 @pytest.mark.parametrize("use", ["scalar", "an input's length", "branch", "address", "length", "carried length"])
 def test_only_data_that_steers_makes_it_run_in_full(use, capsys, monkeypatch):
-    monkeypatch.setattr("ascsim.timing.without_data._said", set())
+    say_once.cache_clear()
     x, y = np.full(64, 8, np.int32), np.zeros(64, np.int32)
     is_free = use in ("scalar", "an input's length")
     assert both_ways(lambda: uses_a_word[1](x, y, use)).timed_only == is_free

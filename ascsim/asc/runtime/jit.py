@@ -26,7 +26,7 @@ from ascsim.device.launch import launch
 from ascsim.device.program import Program
 from ascsim.errors import ArgumentError, CompileError, Refusal, UsageError
 from ascsim.findings import Finding, Place
-from ascsim.native.machine import say_once
+from ascsim.native.notices import say_once
 from ascsim.settings import MAX_BLOCKS
 from ascsim.soc.units import KernelType
 

@@ -28,7 +28,7 @@ from ascsim.compiler import sources
 from ascsim.compiler.portability import exported_name
 from ascsim.compiler.structs import Field, Struct
 from ascsim.errors import UsageError
-from ascsim.native.machine import say_once
+from ascsim.native.notices import say_once
 from ascsim.soc.dtypes import DataType
 
 _SECONDS = 300

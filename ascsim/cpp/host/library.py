@@ -12,12 +12,14 @@ SERVER = "libexec/serve"
 _PACKAGE = Path(__file__).parent.parent
 INCLUDE = _PACKAGE / "include"
 SOURCES = _PACKAGE / "runtime"
+CONVERSIONS = SOURCES / "conversions.cpp"
+"""The one source that is worth optimising. The others only pass messages to Python."""
 _HEADERS: tuple[str, ...] = ("acl/*.h", "platform/*.h", "tiling/platform/*.h", "ascsim/launch.h", "ascsim/floats.h")
 _HEADERS += ("ascsim/matmul/tiler_requests.h", "ascsim/host_calls.h", "ascsim/cpu_debug.h", "register/*.h", "securec.h")
 _HEADERS += ("ascsim/operators/*.h", "aclnn/*.h", "graph/types.h", "opdev/op_errno.h", "tiling/context/*.h")
 _HEADERS += ("ascendc/**/*.h", "utils/log/*.h", "../interface/graph.py", "../../host/enums.py")
 _FLAGS = (
-    *("-std=c++17", "-O1", "-fPIC", "-fvisibility=hidden", "-fno-optimize-sibling-calls"),
+    *("-std=c++17", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"),
     f"-DASCSIM_PROTOCOL={protocol.VERSION}",
     f'-DASCSIM_FILES_VARIABLE="{protocol.FILES_VARIABLE}"',
     f'-DASCSIM_SERVER="{SERVER}"',
@@ -31,25 +33,28 @@ def identity() -> str:
     return store.digest(_FLAGS, *(file.read_bytes() for file in sorted(files)))
 
 
-def compile_in(folder: Path, *more_flags: str) -> Path:
-    """Gives one object file. The sources are one unit, since the standard headers take most of the time."""
+def compile_in(folder: Path, *more_flags: str) -> list[Path]:
+    """Gives the object files. Most sources are one unit, since the standard headers take most of the time."""
     from ascsim.cpp.interface import graph
 
     (folder / "ascsim" / "generated").mkdir(parents=True)
     for name, lines in graph.headers().items():
         (folder / "ascsim" / "generated" / f"{name}.h").write_text("\n".join(("#pragma once", *lines)), "ascii")
-    whole, compiled = folder / "whole.cpp", folder / "whole.o"
-    whole.write_text("".join(f'#include "{file.name}"\n' for file in sorted(SOURCES.glob("*.cpp"))), encoding="utf-8")
-    flags = *_FLAGS, f'-DASCSIM_LIBRARY="{identity()}"', *more_flags
-    toolchain.run([*toolchain.clang(), *flags, "-I", INCLUDE, "-I", SOURCES, "-I", folder, "-c", whole, "-o", compiled])
-    return compiled
+    whole, parts = folder / "whole.cpp", sorted(set(SOURCES.glob("*.cpp")) - {CONVERSIONS})
+    whole.write_text("".join(f'#include "{file.name}"\n' for file in parts), encoding="utf-8")
+    start = *toolchain.clang(), *_FLAGS, f'-DASCSIM_LIBRARY="{identity()}"', *more_flags
+    start += "-I", INCLUDE, "-I", SOURCES, "-I", folder, "-c"
+    objects = [folder / "whole.o", folder / "conversions.o"]
+    toolchain.run([*start, "-O0", whole, "-o", objects[0]], [*start, "-O2", CONVERSIONS, "-o", objects[1]])
+    return objects
 
 
 def _build(folder: Path) -> None:
-    compiled = compile_in(folder)
+    objects = compile_in(folder)
     options = "-shared", "-pthread", f"-Wl,-soname,{NAME},-z,defs,-z,nodelete"
-    toolchain.run([*toolchain.linker(), *options, compiled, "-ldl", "-o", folder / NAME])
-    compiled.unlink()
+    toolchain.run([*toolchain.linker(), *options, *objects, "-ldl", "-o", folder / NAME])
+    for file in objects:
+        file.unlink()
 
 
 @cache

@@ -1,7 +1,6 @@
 // ACL's conversions of half, and those that compiled code calls for where the processor has no instruction.
 // Older system libraries lack the latter. A cast here would call the function itself.
-#include "library.h"
-
+#include <acl/acl_base.h>
 #include <ascsim/floats.h>
 
 using namespace ascsim;
