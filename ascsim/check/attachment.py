@@ -41,6 +41,7 @@ class Checker(Attachment):
         self._memory = np.zeros(len(cores) * Watch.nbytes, np.uint8)  # most of its pages are never touched
         self._watches = (Watch * len(cores)).from_buffer(self._memory)  # type: ignore[arg-type]
         run.launch.watches = ctypes.addressof(self._watches)
+        run.launch.lending = 0  # `move_marks` runs loads again on other memories, which have no notes of loans
         for watch, core in zip(self._watches, cores, strict=True):
             watch.core, watch.shared, watch.now[0].time = core.address, self._shared.address, 1
             core.preview = observer.preview.address

@@ -157,7 +157,7 @@ def _approve(core: Core, window: int) -> int:
 def may_lend(core: Core, operand: int, source: int) -> bool:
     """Whether a read of GM, for which `access` gave `source`, may be put off."""
     launch, window = core.launch, region_of(operand)
-    if not (launch.lending and source) or source == core.stage or core.preview or launch.lots_written & _lot(window):
+    if not (launch.lending and source) or source == core.stage or launch.lots_written & _lot(window):
         return False
     return launch.lenders[window & LOTS - 1] == window + 1 or _approve(core, window) != 0
 

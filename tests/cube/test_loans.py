@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from cube_rig import A2, A5, assert_same, noise, put, run, zn
-from support import gm
+from support import failure, gm
 
 import ascsim
 from ascsim import asc
@@ -188,3 +188,23 @@ def test_a_dump_shows_the_copy(capsys):
     source = np.arange(512, dtype=np.int16).reshape(16, 32)
     kernel[1](source)
     assert str(zn(source, 16)[:24].tolist()) in capsys.readouterr().out
+
+
+def test_the_checker_follows_what_was_never_written_past_what_was_copied():
+    @asc.jit(kernel_type=KernelType.AIC_ONLY)
+    def kernel(source, out, k):
+        a, b, c = (asc.LocalTensor(t, asc.TPosition[name], 0) for t, name in [(f16, "A2"), (f16, "B2"), (f32, "CO1")])
+        l1 = fetch(source)
+        for target in a, b:
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            asc.load_data(target, l1, asc.LoadData2DParams(0, 2, 1))
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.mmad(c, a, b, asc.MmadParams(16, 16, k))
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.fixpipe(gm(out), c, asc.FixpipeParamsV220(16, 16, 16, 16))
+
+    source, out = np.ones(256, np.float16), np.zeros(256, np.float32)
+    with ascsim.session(check=True):
+        kernel[1](source, out, 16)
+        assert (out == 16).all()
+        assert failure(kernel[1], source, out, 32).id == "uninit-read"

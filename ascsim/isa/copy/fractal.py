@@ -89,7 +89,7 @@ def nd_to_nz(
             if left < length:
                 last = target + left // BLOCK * column_pitch
                 scatter(last, source + left, top, length - left, src_pitch, column_pitch, row_pitch)
-            elif top == n_value and not core.observed:
+            elif top == n_value and not core.observed:  # the next block need not clear it, but a profile counts it
                 core.written[Hardware.L1] = written
         scatter(
             target + top * BLOCK, source + top * src_pitch, n_value - top, length, src_pitch, column_pitch, row_pitch
