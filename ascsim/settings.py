@@ -170,6 +170,8 @@ class Settings:
         return find_chip(self.soc)
 
 
+OWN_THREAD = "ascsim-"
+"""How the names start of ascsim's own threads, which run none of the user's code."""
 OPTIONS = {option.name: option.metadata for option in fields(Settings)}
 VARIABLES = {name: f"ASCSIM_{name.upper()}" for name in OPTIONS} | {"dump": "ASCENDC_DUMP"}
 _ENCODED = tuple(map(os.fsencode, VARIABLES.values()))

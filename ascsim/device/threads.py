@@ -7,7 +7,7 @@ import time
 
 from ascsim.device import scheduler
 from ascsim.device.scheduler import Outlook
-from ascsim.native.forking import OWN_THREAD
+from ascsim.settings import OWN_THREAD
 
 NAP = 0.0002
 """Seconds that a thread sleeps when no core can run."""

@@ -8,8 +8,8 @@ import threading
 import warnings
 from collections.abc import Callable, Sequence
 
-OWN_THREAD = "ascsim-"
-"""How the names start of the threads that a forked child can do without."""
+from ascsim.settings import OWN_THREAD
+
 _MOST_PROCESSES = 8
 _JOBS_EACH = 3
 """For fewer, a fork costs more than it saves."""

@@ -12,6 +12,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._device import _device_constructors
 
+from ascsim.settings import OWN_THREAD
 from ascsim.soc.chips import DEVICES
 from ascsim.torch_npu import amp, calls, operators
 
@@ -216,6 +217,18 @@ def _module_to_npu(self: Any, device: Any = None) -> Any:
     return self.to(resolve(device))
 
 
+class _UntilTheThreadEnds:
+    """PyTorch frees a thread's modes only after `join` has returned, and aborts if Python has ended by then."""
+
+    def __init__(self) -> None:
+        self._thread = threading.get_ident()
+        _Placement().__enter__()
+
+    def __del__(self) -> None:
+        while threading.get_ident() == self._thread and torch._C._len_torch_function_stack():
+            torch._C._pop_torch_function_stack()
+
+
 def take_over() -> None:
     """Do all this in the calling thread, and in each thread that starts from now on."""
     for owner, name, member in (
@@ -229,13 +242,13 @@ def take_over() -> None:
     ):
         setattr(owner, name, member)
     torch.serialization.register_package(_BEFORE_THE_CPU, _saved_place, _restored)
-    profiler = threading.getprofile()
+    profiler, own = threading.getprofile(), threading.local()
 
     def in_new_thread(frame: Any, event: str, argument: Any) -> None:
         """A mode belongs to one thread, and a profile function is Python's only hook at the start of another."""
         sys.setprofile(profiler)
-        if not threading.current_thread().name.startswith("ascsim"):
-            _Placement().__enter__()
+        if not threading.current_thread().name.startswith(OWN_THREAD):
+            own.mode = _UntilTheThreadEnds()
 
     threading.setprofile(in_new_thread)
     _Placement().__enter__()

@@ -45,3 +45,17 @@ def test_an_old_pytorch_is_refused_by_name(tmp_path):
     result = command("run", tmp_path / "program.py")
     assert result.returncode == 2
     assert result.stderr == "error: ascsim needs PyTorch 2.3 or later, and this is 2.1.2+cpu; upgrade it\n"
+
+
+@needs_torch
+def test_a_thread_has_left_the_device_by_the_time_it_is_joined():
+    code = """
+import gc, threading, ascsim
+ascsim.install()
+import torch, torch_npu
+for _ in range(5):
+    (thread := threading.Thread(target=lambda: torch.ones(1, device="npu"))).start()
+    thread.join()
+    print(sum(issubclass(type(thing), torch.overrides.TorchFunctionMode) for thing in gc.get_objects()))
+"""
+    assert set(python(code).split()) == {"1"}

@@ -13,7 +13,7 @@ from ascsim.cpp.host.server import REBUILD, Server
 from ascsim.cpp.image import prefer_options_of
 from ascsim.device.gathering import reporting
 from ascsim.errors import AscsimError, UsageError
-from ascsim.native.forking import OWN_THREAD
+from ascsim.settings import OWN_THREAD
 
 SOCKET, MEMORY = 3, 4
 """The descriptors that the library hands over."""
