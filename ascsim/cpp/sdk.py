@@ -1,6 +1,7 @@
 """Lay the hand-written and the generated headers out as one folder, and precompile them."""
 
 import os
+import platform
 import re
 import shutil
 from collections.abc import Iterable, Sequence
@@ -75,7 +76,7 @@ def flags(side: Pass, arch: int) -> list[Argument]:
 def processor_flags() -> list[str]:
     """Host code converts many halves, to work out what a kernel should give."""
     with suppress(OSError), open("/proc/cpuinfo", "rb") as described:  # LLVM knows too, but is slow to load
-        return ["-mf16c"] * (b" f16c" in described.read(8192))
+        return ["-mf16c"] * (platform.machine() == "x86_64" and b" f16c" in described.read(8192))
     return []
 
 
