@@ -1,12 +1,13 @@
 """The host's 16-bit conversions, against NumPy and ml_dtypes."""
 
 import ctypes
-from pathlib import Path
 
 import numpy as np
 import pytest
 from cpp_host_rig import build
 from ml_dtypes import bfloat16
+
+from ascsim.cpp import sdk
 
 pytest.importorskip("ziglang")
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -71,7 +72,7 @@ def test_widening_is_exact(compiler, name, narrow):
 
 @pytest.mark.parametrize("compiler", BOTH)
 def test_widening_is_exact_with_the_processors_own_instruction(compiler):
-    if "f16c" not in Path("/proc/cpuinfo").read_text():
+    if not sdk.processor_flags():
         pytest.skip("this processor has no F16C")
     got = apply(compiler, "op_widen", BITS, np.float32, ("-mf16c",))
     assert_same_bits(got, BITS.view(np.float16).astype(np.float32))

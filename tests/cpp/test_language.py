@@ -11,6 +11,8 @@ import pytest
 
 import ascsim
 from ascsim.cpp.interface.headers import generate
+from ascsim.cpp.kernel import ll
+from ascsim.cpp.kernel.entry import entry_text
 
 pytest.importorskip("ziglang")
 
@@ -38,6 +40,13 @@ def test_arguments_of_every_size_arrive(module):
     module.arguments[1](out, {}, -300, b"abc", twelve, floats, 0.1, 0.1, large, flag=True, index=37)
     rounded = [float(np.float16(0.1)), float(ml_dtypes.bfloat16(0.1))]
     assert out.tolist() == [-300, ord("c"), -7, 2.5, 9, 0.75, *rounded, 137, -37, 1]
+
+
+def test_on_arm_each_argument_is_one_parameter():
+    head = "define void @k(ptr %a, i64 %empty, i16 %small, i64 %three, [2 x i64] %twelve, [3 x float] %floats, i1 %f)"
+    module = ll.Module(f'target triple = "aarch64-unknown-linux-gnu"\n{head} {{\n  ret void\n}}\n')
+    text = entry_text(module, "@k", [8, 1, 2, 3, 12, 12, 1])
+    assert re.findall(r"%at\d = .* i64 (\d+)", text) == ["0", "8", "16", "24", "32", "48", "64"]
 
 
 def test_a_template_is_named_as_in_cpp(module):
