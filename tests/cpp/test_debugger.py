@@ -67,3 +67,18 @@ def test_a_breakpoint_in_a_loop_stops_on_each_pass_and_a_caller_has_its_own_vari
 def test_quitting_stops_the_launch(answers):
     with pytest.raises(ascsim.DeviceFault, match="stopped from the debugger"):
         answers(11, "quit")
+
+
+def test_an_object_that_is_passed_through_a_pointer(tmp_path, monkeypatch, capsys):
+    (source := tmp_path / "held.asc").write_text("""#include "kernel_operator.h"
+struct Held { int32_t value; __aicore__ ~Held() {} };
+__aicore__ inline int32_t Open(Held held)
+{
+    return held.value;
+}
+__global__ __vector__ void show(__gm__ int32_t* out) { *out = Open(Held{7}); }
+""")
+    monkeypatch.setattr("sys.stdin", io.StringIO("p held\n"))
+    with ascsim.session(break_at="held.asc:5"):
+        ascsim.cpp.load(source).show[1](np.zeros(1, np.int32))
+    assert "{value = 7}" in capsys.readouterr().out

@@ -11,7 +11,7 @@ from ascsim.cpp.kernel import ll
 from ascsim.cpp.types import Type
 
 LINE, VARIABLE = "@__ascsim_line", "@__ascsim_variable"
-_DECLARED = re.compile(r"    #dbg_declare\(ptr (\S+), (!\d+), !DIExpression\(\), (!\d+)\)")
+_DECLARED = re.compile(r"    #dbg_declare\(ptr (\S+), (!\d+), !DIExpression\((DW_OP_deref)?\), (!\d+)\)")
 _NO_LINE = re.compile(r"  (br label|%\S+ = phi|call void @llvm\.lifetime)")
 
 
@@ -24,10 +24,13 @@ def marked(module: ll.Module) -> str:
 
     for line in module.text.split("\n"):
         if declared := _DECLARED.fullmatch(line):
-            pointer, variable, location = declared.groups()
+            pointer, variable, is_indirect, location = declared.groups()
             if own_line(location) or (
                 module.field(variable, "name") == "this" and own_line(module.field(variable, "scope"))
             ):
+                if is_indirect:  # a struct that is passed through a pointer, as any large one is on Arm
+                    lines.append(f"  %ascsim.passed{len(lines)} = load ptr, ptr {pointer}")
+                    pointer = f"%ascsim.passed{len(lines) - 1}"
                 line = f"  call void {VARIABLE}(ptr {pointer}), !dbg {location}, !ascsim {variable}"
         elif not line.startswith("  "):
             last = None

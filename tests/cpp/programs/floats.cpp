@@ -47,6 +47,6 @@ static_assert(fp16_t(RAND_MAX / 2) / fp16_t(RAND_MAX) == 1 && fp16_t(RAND_MAX).I
 static_assert(fp16_t(uint16_t(0x3C00)) == 1 && (fp16_t() = uint16_t(3)) == 3 && (fp16_t(1) += 2) == 3);
 static_assert(std::is_same_v<decltype(fp16_t(1) * 2.0F), float> && fp16_t(bfloat16(1.5)) == 1.5);
 static_assert(bfloat16(256) + bfloat16(1) == 256 && fp16_t(1) < fp16_t(2) && bfloat16(fp16_t(2)) == 2);
-#if defined(__clang__) || defined(__x86_64__) // on Arm, g++ 12 has no such type
+#ifdef ASCSIM_HAS_FLOAT16
 static_assert(std::is_convertible_v<_Float16, fp16_t> && std::is_constructible_v<_Float16, fp16_t>);
 #endif

@@ -21,7 +21,10 @@ static_assert(is_same_v<int, int32_t> && !is_same<int, const int>::value && IsNo
 static_assert(std::is_base_of_v<true_type, is_same<int, int>> && std::is_base_of_v<false_type, is_void<int>>);
 static_assert(is_base_of_v<Base, Derived> && !is_base_of_v<Derived, Base> && !is_base_of_v<int, int>);
 static_assert(is_convertible_v<Derived*, Base*> && !is_convertible_v<Base*, Derived*>);
-static_assert(is_floating_point_v<const _Float16> && is_floating_point_v<double> && !is_floating_point_v<int>);
+static_assert(is_floating_point_v<const double> && !is_floating_point_v<int>);
+#ifdef ASCSIM_HAS_FLOAT16
+static_assert(is_floating_point_v<const _Float16>);
+#endif
 #ifdef __clang__
 static_assert(!is_floating_point_v<__bf16>);
 #endif

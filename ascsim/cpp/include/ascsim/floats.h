@@ -3,6 +3,10 @@
 
 #include <stdint.h>
 
+#if defined(__clang__) || __GNUC__ >= 13 || (__GNUC__ == 12 && defined(__x86_64__))
+#define ASCSIM_HAS_FLOAT16 // the type `_Float16`
+#endif
+
 namespace ascsim {
 constexpr int HALF_FRACTION = 10;
 constexpr int BFLOAT_FRACTION = 7;
@@ -37,7 +41,7 @@ constexpr uint16_t Narrow(double value, int fraction)
 // Reference code calls this in its innermost loop, often unoptimised: so it calls nothing, and never tests the sign.
 [[gnu::always_inline]] constexpr float WidenHalf(uint16_t bits)
 {
-#ifdef __F16C__
+#if defined(ASCSIM_HAS_FLOAT16) && (defined(__F16C__) || defined(__aarch64__))
     return __builtin_bit_cast(_Float16, bits);
 #else
     const uint32_t moved = static_cast<uint32_t>(static_cast<int16_t>(bits)) << 13 & 0x8FFFE000U;

@@ -2,6 +2,8 @@
 // that.
 #pragma once
 
+#include "floats.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -142,7 +144,11 @@ ASCSIM_STANDARD_TRAIT(is_rvalue_reference)
 ASCSIM_STANDARD_TRAIT(is_class)
 ASCSIM_STANDARD_TRAIT(is_union)
 ASCSIM_STANDARD_TRAIT(is_function)
+#ifdef ASCSIM_HAS_FLOAT16
 ASCSIM_TRAIT(is_floating_point, is_one_of_v<remove_cv_t<T>, _Float16, float, double, long double>) // not bfloat16_t
+#else
+ASCSIM_TRAIT(is_floating_point, std::is_floating_point_v<T>)
+#endif
 ASCSIM_TRAIT(is_integral, std::is_integral_v<T> && !is_one_of_v<remove_cv_t<T>, wchar_t, char16_t, char32_t>)
 #undef ASCSIM_STANDARD_RELATION
 #undef ASCSIM_STANDARD_TRAIT
