@@ -62,7 +62,9 @@ def installed(tmp_path_factory):
     return str(folder)
 
 
-@pytest.mark.parametrize(("words", "target"), [("00_basic_matmul", 8), ("--check --profile fused_attention", 20)])
+@pytest.mark.parametrize(
+    ("words", "target"), [("00_basic_matmul", 8), ("--check --profile fused_attention", 20), ("queue_add", None)]
+)
 def test_first_installed(versus, tmp_path, installed, words, target):
     versus(first(tmp_path, words.split(), PYTHONPATH=installed), import_numba, "import numba", target, rounds=2)
 
