@@ -6,7 +6,7 @@ Kernels are written with `ascsim.asc`, which has pyasc's API. Importing this pac
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "AscsimError": "errors",
