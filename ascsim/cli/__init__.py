@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import shlex
 import sys
 from typing import Any
 
@@ -9,6 +10,7 @@ import click
 
 import ascsim
 from ascsim.cli.exits import run_command
+from ascsim.errors import UsageError
 
 _COMMANDS = {
     "run": "run",
@@ -30,6 +32,8 @@ class _Commands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name.endswith((".py", ".asc", ".cpp")):
+            raise UsageError(f"to run a program, write `ascsim run {shlex.quote(cmd_name)}`")
         if cmd_name not in _COMMANDS:
             return None
         module = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name]}")

@@ -1,8 +1,10 @@
 """`ascsim run`: a sample, or a program with `import asc` emulated."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -14,6 +16,7 @@ from ascsim.cli.program import run_program
 from ascsim.cli.sample import run_sample, sample_options
 from ascsim.device.gathering import reporting
 from ascsim.errors import UsageError
+from ascsim.native.notices import say_once
 from ascsim.settings import flag_of
 
 
@@ -34,7 +37,23 @@ def _is_program(word: str) -> bool:
     return word.startswith("-m") or word.endswith((".py", *CPP_SUFFIXES)) or os.sep in word
 
 
-@click.command("run", cls=_Run, context_settings={"ignore_unknown_options": True})
+def _point_out_misplaced_options(program: Path, arguments: Sequence[str]) -> None:
+    """`ascsim run kernel.py --check` would otherwise pass with nothing checked. A sample's `main` does take them."""
+    given = {word.partition("=")[0] for word in arguments}
+    if (ours := [flag for flag in map(flag_of, settings.OPTIONS) if flag in given]) and os.path.isfile(program):
+        with contextlib.suppress(PermissionError):
+            text = program.read_bytes()
+            for flag in ours:
+                if flag.encode() not in text and b".main()" not in text:
+                    say_once(f"{flag} goes to {program.name}; if it is meant for ascsim, put it before the file's name")
+
+
+@click.command(
+    "run",
+    cls=_Run,
+    short_help="Run a sample, an Ascend C program or a Python one.",
+    context_settings={"ignore_unknown_options": True},
+)
 @click.argument("words", nargs=-1, metavar="SAMPLE [M N K [DEVICE_ID]] | PROGRAM [ARGS...] | -m MODULE [ARGS...]")
 @cpp_options
 @run_options()
@@ -45,7 +64,9 @@ def run_command(words: Sequence[str], **given: Any) -> None:
     Options for a program come before it. Each but the samples' also has a variable: ASCSIM_SOC, ASCSIM_CHECK and so on.
     ASCENDC_DUMP=0 compiles printf and dump_tensor out.
     """
-    if words and not _is_program(words[0]) and not words[0].startswith("-"):
+    if words and _is_program(words[0]):
+        _point_out_misplaced_options(Path(words[0]), words[1:])
+    elif words and not words[0].startswith("-"):
         from ascsim.samples import library
 
         if (file := library.file_of(words[0])).suffix in CPP_SUFFIXES:

@@ -49,6 +49,8 @@ def run_sample(sample: "Sample", words: Sequence[str], given: dict[str, Any]) ->
     for word in words:
         if word.startswith("-") and not word[1:2].isdecimal():
             raise UsageError(f"there is no option {word}; see `ascsim run --help`")
+    if words and len(joined := words[0].split("x")) == len(edges):  # as sweeps and the docs write a shape
+        words = [*joined, *words[1:]]
     for count in {"batch", "groups"} & set(sample.parameters):
         if len(words) == len(edges) + 2 and given[count] is None:  # as CATLASS's own program takes them
             given[count], *words = words

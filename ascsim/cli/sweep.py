@@ -47,7 +47,7 @@ def _rows(sample: Any, axes: dict[str, Any], given: dict[str, Any]) -> list[dict
     return rows
 
 
-@click.command("sweep")
+@click.command("sweep", short_help="Run a sample, or a kernel of your own, over many cases.")
 @click.argument("target")
 @click.option("--random", type=click.IntRange(1, 10**6), metavar="N", help="So many random shapes, biased to edges.")
 @click.option("--max-dim", type=click.IntRange(1, MAX_EDGE), metavar="D", help="Their longest edge (default 1024).")

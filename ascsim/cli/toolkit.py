@@ -42,7 +42,11 @@ def _status_of(words: Sequence[str], environment: dict[str, str]) -> int:
     return status if status >= 0 else 128 - status
 
 
-@click.command("exec", context_settings={"allow_interspersed_args": False})
+@click.command(
+    "exec",
+    short_help="Run a command with the stand-in for CANN in its environment.",
+    context_settings={"allow_interspersed_args": False},
+)
 @click.argument("words", nargs=-1, required=True, metavar="COMMAND [ARGS...]")
 @run_options()
 def exec_command(words: Sequence[str], **given: Any) -> None:

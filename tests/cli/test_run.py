@@ -74,6 +74,26 @@ def test_a_program_gets_its_own_arguments_and_its_status_is_passed_on(tmp_path):
         assert (ran.returncode, ran.stdout) == (7, "__main__ ascsim.asc beside Ascend910B3 ['--check', '--help']\n")
 
 
+@pytest.mark.parametrize(("text", "is_said"), [("pass", True), ("mine = '--check'", False)])
+def test_an_option_after_a_program_that_does_not_know_it_is_pointed_out(tmp_path, text, is_said):
+    (file := tmp_path / "program.py").write_text(text)
+    ran = command("run", file, "--check")
+    assert (ran.returncode, "--check goes to program.py" in ran.stderr) == (0, is_said)
+
+
+def test_a_program_with_no_command_is_told_of_run():
+    ran = command("my kernel.py")
+    assert (ran.returncode, ran.stderr) == (2, "error: to run a program, write `ascsim run 'my kernel.py'`\n")
+
+
+def test_a_shape_may_be_one_word():
+    assert (
+        command("run", "00_basic_matmul", "17x33x40").stdout
+        == command("run", "00_basic_matmul", 17, 33, 40).stdout
+        != ""
+    )
+
+
 def test_a_copied_sample_can_be_edited_in_any_folder_and_is_never_overwritten(tmp_path):
     folder = tmp_path / "我的 算子"
     assert command("new", "add_custom", folder).returncode == 0
