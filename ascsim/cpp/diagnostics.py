@@ -48,5 +48,6 @@ def findings_in(text: str, hidden: tuple[str, ...]) -> list[Finding]:
     found = list(_errors(text, hidden))
     for file, line, message in _UNDEFINED.findall(text):
         hint = "name the file that defines it with --source" if message.startswith("undefined") else ""
+        hint += ", or launch the kernels from Python with ascsim.cpp.load" * message.endswith("`main'")
         found.append(Finding("compile-error", "error", message, (Place(file, int(line)),) if file else (), hint))
     return list({(one.message, one.places): one for one in found}.values()) or [_finding(text, [], [])]

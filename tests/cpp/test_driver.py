@@ -91,7 +91,7 @@ def test_a_compile_error_is_short_and_at_the_users_line(tmp_path, line, message)
     ("text", "words", "status", "message"),
     [
         ("void Absent(); int main() { Absent(); }", [], 1, "undefined reference to `Absent()'"),
-        ("void NoMain() {}", [], 1, "undefined reference to `main'"),
+        ("void NoMain() {}", [], 1, "`main'\n  hint: name the file that defines it with --source, or launch"),
         ('#include "absent.h"', [], 1, "name the folder that has it with -I"),
         ("", ["--source", "absent.cpp"], 2, "cannot read"),
         ("", ["--interpret"], 2, "--interpret is for Python kernels"),
