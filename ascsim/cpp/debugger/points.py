@@ -17,7 +17,8 @@ _NO_LINE = re.compile(r"  (br label|%\S+ = phi|call void @llvm\.lifetime)")
 
 def marked(module: ll.Module) -> str:
     """A module's text with the two calls. The module's hidden folders say which lines are not the user's."""
-    lines, last = [], None
+    lines: list[str] = []
+    last = None
 
     def own_line(location: str) -> tuple[str, int] | None:
         return next(iter(module.lines_at(location)), None)
