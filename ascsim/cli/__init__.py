@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 import ascsim
+from ascsim.cli.cpp import CPP_SUFFIXES
 from ascsim.cli.exits import run_command
 from ascsim.errors import UsageError
 
@@ -32,7 +33,7 @@ class _Commands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name.endswith((".py", ".asc", ".cpp")):
+        if cmd_name.endswith((".py", *CPP_SUFFIXES)):
             raise UsageError(f"to run a program, write `ascsim run {shlex.quote(cmd_name)}`")
         if cmd_name not in _COMMANDS:
             return None

@@ -131,7 +131,8 @@ def _unloaded(routines: Iterable[Routine], found: dict[Routine, None]) -> dict[R
 
 def load(*routines: Routine) -> None:
     """Load these and all that they call. The more that are named at once, the more are compiled side by side."""
-    needed = _unloaded(routines, {})
+    if not (needed := _unloaded(routines, {})):
+        return
     missing = {one.symbol: one for one in needed if not machine.is_at_hand(one.symbol)}
     if any(one.portable for one in missing.values()):
         say_once("compiling instructions for this machine; later runs will reuse them")
