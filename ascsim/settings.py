@@ -177,6 +177,10 @@ VARIABLES = {name: f"ASCSIM_{name.upper()}" for name in OPTIONS} | {"dump": "ASC
 _ENCODED = tuple(map(os.fsencode, VARIABLES.values()))
 
 
+def usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 

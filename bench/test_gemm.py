@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 import ascsim
 from ascsim import asc
-from ascsim.device.threads import usable_cpus
+from ascsim.settings import usable_cpus
 
 SHAPES = {
     (256, 512, 1024): 1.15,

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 import ascsim.cpp
 from ascsim import asc, settings
-from ascsim.device.threads import usable_cpus
 from ascsim.host.matmul import MultiCoreMatmulTiling
+from ascsim.settings import usable_cpus
 
 EDGE = 2048
 

@@ -167,11 +167,11 @@ def preamble(side: Pass, arch: int, with_library: bool, more: Sequence[str] = ()
 @cache
 def arithmetic_library() -> Path:
     """What a kernel's machine code calls where the host has no instruction."""
-    source = _OWN / "runtime" / "conversions.cpp"
+    from ascsim.cpp.host.library import CONVERSIONS
 
     def build(folder: Path) -> None:
         toolchain.run(
-            [*toolchain.clang(), "-O2", "-fPIC", "-I", headers(), "-c", source, "-o", folder / "conversions.o"]
+            [*toolchain.clang(), "-O2", "-fPIC", "-I", headers(), "-c", CONVERSIONS, "-o", folder / "conversions.o"]
         )
         libraries = "-Wl,--no-as-needed", "-lgcc_s", "-lm"
         toolchain.run(
@@ -179,6 +179,6 @@ def arithmetic_library() -> Path:
         )
 
     return (
-        store.obtain(store.digest("arithmetic", toolchain.identity(), headers(), source.read_bytes()), build)
+        store.obtain(store.digest("arithmetic", toolchain.identity(), headers(), CONVERSIONS.read_bytes()), build)
         / "arithmetic.so"
     )

@@ -14,7 +14,7 @@ from ascsim.device.tensors import GlobalMemory
 from ascsim.errors import DeviceFault
 from ascsim.isa.state import MAX_OBSERVERS, MEMORIES, Core, Launch, Status
 from ascsim.native.routine import load
-from ascsim.settings import Settings
+from ascsim.settings import Settings, usable_cpus
 from ascsim.soc.chips import Chip
 from ascsim.soc.units import CoreKind, Hardware
 
@@ -71,7 +71,7 @@ def _drive(run: Run, attachments: Sequence[Attachment], interrupts: Interrupts) 
     """Work until the launch is over, and give False if it ran out of time or an attachment stopped it."""
     program, launch, crew = run.program, run.launch, None
     interrupts.deadline = time.perf_counter() + (run.settings.timeout or math.inf)
-    helpers = min(run.settings.threads or threads.usable_cpus(), launch.core_count) - 1 if program.entry else 0
+    helpers = min(run.settings.threads or usable_cpus(), launch.core_count) - 1 if program.entry else 0
     if any(attachment.serial for attachment in attachments):
         helpers = 0
     else:

@@ -26,10 +26,6 @@ if hasattr(os, "register_at_fork"):  # threads do not survive a fork
     os.register_at_fork(after_in_child=_start_afresh)
 
 
-def usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _serve(invitations: "queue.SimpleQueue[Crew]") -> None:
     while True:
         invitations.get().help()

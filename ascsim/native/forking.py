@@ -8,7 +8,7 @@ import threading
 import warnings
 from collections.abc import Callable, Sequence
 
-from ascsim.settings import OWN_THREAD
+from ascsim.settings import OWN_THREAD, usable_cpus
 
 _MOST_PROCESSES = 8
 _JOBS_EACH = 3
@@ -22,7 +22,7 @@ def _helpers_for(jobs: int) -> int:
     others = (thread for thread in threading.enumerate() if thread is not threading.current_thread())
     if sys.platform != "linux" or not all(thread.name.startswith(OWN_THREAD) for thread in others):
         return 0
-    return min(len(os.sched_getaffinity(0)), _MOST_PROCESSES, jobs // _JOBS_EACH) - 1
+    return min(usable_cpus(), _MOST_PROCESSES, jobs // _JOBS_EACH) - 1
 
 
 def _take_jobs(tickets: int, jobs: Sequence[Callable[[], bool]]) -> None:
@@ -42,7 +42,7 @@ def _start_helper(tickets: int, jobs: Sequence[Callable[[], bool]]) -> int:
 
 
 def attempt(jobs: Sequence[Callable[[], bool]]) -> None:
-    """Do some jobs, all or none, so each must only save later work. One that gives False ends its process's share."""
+    """Any job may be left undone, so each must only save later work. One that gives False ends its process's share."""
     count, helpers = _helpers_for(len(jobs)), []
     if count < 1:
         return

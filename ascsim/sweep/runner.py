@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing, nullcontext
 from pathlib import Path
 
-from ascsim.device.threads import usable_cpus
 from ascsim.errors import UsageError
+from ascsim.settings import usable_cpus
 from ascsim.sweep import pools, reads, summary
 from ascsim.sweep.cases import Row, edges_of
 from ascsim.sweep.plan import Plan

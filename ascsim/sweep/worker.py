@@ -17,12 +17,12 @@ from typing import Any, cast
 from threadpoolctl import ThreadpoolController
 
 import ascsim
-from ascsim.device.threads import usable_cpus
 from ascsim.errors import KernelError, UsageError
 from ascsim.findings import Finding, render
 from ascsim.samples import library, reuse
 from ascsim.samples.sample import Sample
 from ascsim.samples.tuning import refusal
+from ascsim.settings import usable_cpus
 from ascsim.sweep import reads
 from ascsim.sweep.cases import case_of, is_tuned
 

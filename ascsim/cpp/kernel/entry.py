@@ -24,7 +24,7 @@ _WORD = 8
 
 def packed(arguments: Sequence[bytes]) -> list[int]:
     """The arguments as the launch's words. Each starts a word."""
-    data = b"".join(argument + bytes(-len(argument) % _WORD) for argument in arguments)
+    data = b"".join(argument.ljust(_in_words(len(argument)), b"\0") for argument in arguments)
     return memoryview(data).cast("q").tolist()
 
 
